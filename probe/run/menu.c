@@ -1,5 +1,6 @@
 #include "probe/run/menu.h"
 
+#include "probe/run/clock.h"
 #include "probe/run/console.h"
 #include "probe/run/front_end.h"
 
@@ -100,8 +101,9 @@ static enum then ask(const struct report *report, const struct options *options)
     return options->then == THEN_CHAIN ? THEN_CHAIN : THEN_CONTINUE;
 }
 
-enum then menu_leave(const struct report *report, const struct options *options)
+enum then menu_leave(const struct report *report, const struct run *run)
 {
+    const struct options *options = run->options;
     /* A person may read for longer than a watchdog allows, and a shell expects it to be off. */
     front_stop_watchdog();
     enum then then = options->then;
@@ -112,7 +114,7 @@ enum then menu_leave(const struct report *report, const struct options *options)
     if (key != KEY_NONE)
         then = ask(report, options);
     while (then == THEN_POWEROFF || then == THEN_REBOOT) {
-        front_delay(DRAIN_MICROSECONDS);
+        clock_wait(run, DRAIN_MICROSECONDS);
         front_reset(then);
         console_print(STYLE_BAD, "The firmware cannot %s this machine.\n",
                       then == THEN_REBOOT ? "reboot" : "power off");

@@ -9,6 +9,9 @@ extern const struct driver *const native_driver;
 /* Which kind of confidential guest this is, if any. It also sets run->confidential. */
 enum confidential native_find_confidential(struct run *run, struct facts *facts);
 
+/* The rate that the CPU itself states for the driver's clock, or 0 if it states none. */
+uint32_t native_stated_ticks_per_ms(void);
+
 /* x86's I/O space. Elsewhere a read gives NOTHING_THERE, as a port without a device does. */
 #define NOTHING_THERE 0xFF
 uint8_t native_read_io(uint16_t address);

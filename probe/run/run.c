@@ -1,6 +1,7 @@
 #include "probe/run/run.h"
 
 #include "probe/lib/memory.h"
+#include "probe/run/clock.h"
 #include "probe/run/console.h"
 #include "probe/run/front_end.h"
 #include "probe/run/menu.h"
@@ -8,9 +9,6 @@
 #include "probe/run/protect.h"
 #include "probe/run/serial.h"
 #include "probe/run/starter.h"
-
-#define CALIBRATION_US    1000
-#define CALIBRATION_TRIES 3
 
 /* 64-bit FNV-1a. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
@@ -92,20 +90,7 @@ static void read_options_and_tables(struct groundwork *known)
     }
 }
 
-/* A delay is never shorter than asked, so an error here only makes the probe's waits longer. */
-static uint64_t calibrate_clock(void)
-{
-    uint64_t least = UINT64_MAX;
-    for (unsigned i = 0; i < CALIBRATION_TRIES; i++) {
-        uint64_t start = native_driver->clock();
-        front_delay(CALIBRATION_US);
-        uint64_t ticks = native_driver->clock() - start;
-        least = ticks < least ? ticks : least;
-    }
-    return least > 0 ? least : 1;
-}
-
-static void measure(const struct groundwork *known)
+static const struct run *measure(const struct groundwork *known)
 {
     /* These are static because a CPU that answers after its time is up still reads them. */
     static const struct firmware_hooks hooks = {console_progress, front_pause_firmware,
@@ -116,7 +101,7 @@ static void measure(const struct groundwork *known)
                        .options = known->options,
                        .machine = known->machine,
                        .tables = &known->facts->tables,
-                       .ticks_per_ms = calibrate_clock(),
+                       .ticks_per_ms = clock_find_rate(),
                        .has_virtual_pmu = platform_has_virtual_pmu,
                        .hypervisors = platform_hypervisors};
     front_begin_measuring(&run, native_find_confidential(&run, known->facts));
@@ -125,6 +110,7 @@ static void measure(const struct groundwork *known)
     front_finish_measuring();
     if (!starter_left_a_cpu_running())
         front_free_all();
+    return &run;
 }
 
 /*
@@ -159,8 +145,8 @@ enum then run_probe(struct report *report, struct options *options)
     read_options_and_tables(&known);
     serial_find_port(&known.serial, facts);
 
-    measure(&known);
+    const struct run *run = measure(&known);
     judge(facts, &report->judgement);
     deliver(report, options);
-    return menu_leave(report, options);
+    return menu_leave(report, run);
 }

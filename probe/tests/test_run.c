@@ -154,6 +154,42 @@ static void a_reset_that_fails_opens_the_menu(void **state)
     assert_int_equal(times_in(&front.screen, "cannot reboot this machine"), 1);
 }
 
+static void a_stated_clock_rate_is_used_only_if_a_delay_confirms_it(void **state)
+{
+    enum {
+        TRUE_RATE = X86_CPU_TICKS_PER_MS,
+        NEAR_RATE = TRUE_RATE - TRUE_RATE / 10
+    };
+    static const struct {
+        uint32_t stated, used;
+    } cases[] = {{0, TRUE_RATE},
+                 {NEAR_RATE, NEAR_RATE},
+                 {TRUE_RATE / 2, TRUE_RATE},
+                 {TRUE_RATE * 2, TRUE_RATE}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        tear_down(state);
+        set_up(state);
+        front.stated_ticks_per_ms = cases[i].stated;
+        mock_run(&front);
+        assert_int_equal(front.ticks_per_ms, cases[i].used);
+    }
+}
+
+static void the_result_has_time_to_leave_a_uart_before_the_reset(void **state)
+{
+    enum {
+        FIFO_AT_9600_BAUD_US = 16 * 10 * 1000000 / 9600
+    };
+    for (unsigned has_no_clock = 0; has_no_clock <= 1; has_no_clock++) {
+        tear_down(state);
+        set_up(state);
+        front.clock_ignores_delays = has_no_clock;
+        assert_int_equal(mock_run(&front), THEN_POWEROFF);
+        assert_in_range(front.microseconds_to_leave, FIFO_AT_9600_BAUD_US,
+                        2 * FIFO_AT_9600_BAUD_US);
+    }
+}
+
 static void the_port_in_spcr_gets_every_line_and_gives_keys(void **state)
 {
     (void)state;
@@ -230,6 +266,8 @@ int main(void)
         TEST(a_key_stops_the_countdown_and_the_details_come_in_pages),
         TEST(one_press_of_d_during_the_countdown_shows_the_details),
         TEST(a_reset_that_fails_opens_the_menu),
+        TEST(a_stated_clock_rate_is_used_only_if_a_delay_confirms_it),
+        TEST(the_result_has_time_to_leave_a_uart_before_the_reset),
         TEST(the_port_in_spcr_gets_every_line_and_gives_keys),
         TEST(com1_is_used_in_a_vm),
         TEST(com1_is_left_alone_where_nothing_says_vm),

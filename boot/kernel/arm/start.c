@@ -54,8 +54,7 @@ void front_find_tables(struct firmware_tables *tables)
 
 void front_delay(unsigned microseconds)
 {
-    uint64_t hertz;
-    READ_REGISTER("mrs %0, cntfrq_el0", hertz);
+    uint64_t hertz = arm_clock_hertz();
     uint64_t ticks = (hertz != 0 ? hertz : ASSUMED_HERTZ) * microseconds / MICROSECONDS_PER_S;
     for (uint64_t start = arm_clock(); arm_clock() - start <= ticks;)
         arm_relax();

@@ -28,6 +28,11 @@ enum confidential native_find_confidential(struct run *run, struct facts *facts)
     return cpu.confidential;
 }
 
+uint32_t native_stated_ticks_per_ms(void)
+{
+    return 0;
+}
+
 uint8_t native_read_io(uint16_t address)
 {
     uint8_t value;

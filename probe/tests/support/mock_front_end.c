@@ -14,6 +14,7 @@
 
 static struct mock_front_end *mock;
 static jmp_buf after_reset;
+static uint64_t ignored_ticks, time_of_result;
 static bool firmware_is_paused;
 static unsigned arrived_key;
 static uint8_t uart_registers[8];
@@ -73,7 +74,13 @@ unsigned front_read_key(void)
 void front_delay(unsigned microseconds)
 {
     assert_may_call_firmware();
-    mock->machine->cpus[0].pmu.now += (uint64_t)microseconds * X86_CPU_TICKS_PER_MS / 1000;
+    uint64_t ticks = (uint64_t)microseconds * X86_CPU_TICKS_PER_MS / 1000;
+    *(mock->clock_ignores_delays ? &ignored_ticks : &mock->machine->cpus[0].pmu.now) += ticks;
+}
+
+static uint64_t true_microseconds(void)
+{
+    return (mock->machine->cpus[0].pmu.now + ignored_ticks) * 1000 / X86_CPU_TICKS_PER_MS;
 }
 
 void front_wait_for_tick(void)
@@ -92,6 +99,7 @@ void front_note_progress(void)
 void front_stop_watchdog(void)
 {
     note("stop-watchdog");
+    time_of_result = true_microseconds();
 }
 
 uint64_t front_identify(struct facts *facts)
@@ -154,8 +162,8 @@ void front_free_all(void)
 void front_begin_measuring(struct run *run, enum confidential confidential)
 {
     (void)confidential;
-    assert_int_equal(run->ticks_per_ms, X86_CPU_TICKS_PER_MS);
     note("begin-measuring");
+    mock->ticks_per_ms = run->ticks_per_ms;
 }
 
 void front_finish_measuring(void)
@@ -203,6 +211,7 @@ void front_tell_of_stores(void)
 void front_reset(enum then then)
 {
     note(then == THEN_REBOOT ? "reboot" : "poweroff");
+    mock->microseconds_to_leave = true_microseconds() - time_of_result;
     if (!mock->reset_fails)
         longjmp(after_reset, (int)then);
 }
@@ -216,6 +225,11 @@ enum confidential native_find_confidential(struct run *run, struct facts *facts)
 {
     (void)run, (void)facts;
     return CONFIDENTIAL_NONE;
+}
+
+uint32_t native_stated_ticks_per_ms(void)
+{
+    return mock->stated_ticks_per_ms;
 }
 
 /* A 16550: register 0 is the data unless bit 7 of register 3 is set, and 5 is the status. */

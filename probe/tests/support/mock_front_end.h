@@ -13,6 +13,8 @@ struct mock_front_end {
     bool console_is_only_a_screen;
     bool file_fails, reset_fails;
     bool uart_is_stuck, cpus_never_stop;
+    bool clock_ignores_delays; /* as on a CPU without a timer */
+    uint32_t stated_ticks_per_ms;
     /* These arrive one on each tick. The UART gets them if the console is only a screen. */
     const char *keys;
     const char *keys_typed_early;
@@ -21,6 +23,8 @@ struct mock_front_end {
     struct text screen, uart, events;
     size_t screen_length_at_store;
     unsigned ticks, uart_accesses;
+    uint64_t ticks_per_ms;          /* the rate that the run settled on */
+    uint64_t microseconds_to_leave; /* from the result to the reset */
 };
 
 /* Its texts last until the next run. A reset that succeeds gives THEN_POWEROFF or THEN_REBOOT. */

@@ -2,7 +2,7 @@
 #include "probe/measure/arm/native/native.h"
 
 #define OUT_OF_REACH (1 + CLASS_DATA_ABORT)
-#define RELAX_SPINS  200
+#define RELAX_SPINS  64
 
 struct cpu_memory {
     _Alignas(256) uint8_t cache_line[256];
@@ -57,7 +57,7 @@ void arm_relax(void)
 {
     __asm__ volatile("yield" : : : "memory");
     for (unsigned i = 0; i < RELAX_SPINS; i++)
-        __asm__ volatile("nop; nop; nop; nop; nop; nop");
+        __asm__ volatile(".rept 62; nop; .endr");
 }
 
 fault arm_read(enum arm_register name, uint64_t *value)

@@ -33,6 +33,9 @@ void vectors_install(struct firmware_vectors *saved, struct cpu_memory *cpu);
 void vectors_restore(const struct firmware_vectors *saved);
 void set_irq_mask(bool masked);
 
+/* CNTFRQ, which is the rate of arm_clock() if firmware has set it right. 0 without such a timer. */
+uint32_t arm_clock_hertz(void);
+
 /* The code that accesses one register. There is one of each kind for every enum arm_register. */
 struct slot {
     uint32_t access, branch;

@@ -24,6 +24,13 @@ uint64_t arm_clock(void)
     return count;
 }
 
+uint32_t arm_clock_hertz(void)
+{
+    uint64_t hertz;
+    READ_REGISTER("mrs %0, cntfrq_el0", hertz);
+    return (uint32_t)hertz;
+}
+
 void set_irq_mask(bool masked)
 {
     if (masked)

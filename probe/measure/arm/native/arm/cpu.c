@@ -43,6 +43,14 @@ uint64_t arm_clock(void)
     return count;
 }
 
+uint32_t arm_clock_hertz(void)
+{
+    uint32_t hertz = 0;
+    if (has_generic_timer())
+        READ_REGISTER("mrc p15, 0, %0, c14, c0, 0", hertz); /* CNTFRQ */
+    return hertz;
+}
+
 void set_irq_mask(bool masked)
 {
     if (masked)
