@@ -139,6 +139,7 @@ def with_hostile_text(report: Report) -> Report:
 
 def markdown_as_xml(markdown: str) -> ElementTree.Element:
     """The document's tree, as GitHub's own parser sees it."""
-    done = subprocess.run(["cmark-gfm", "-e", "table", "-e", "strikethrough", "--to", "xml"],
+    done = subprocess.run(["cmark-gfm", "-e", "table", "-e", "strikethrough", "-e", "autolink",
+                           "--to", "xml"],
                           input=markdown, check=True, capture_output=True, text=True)
     return ElementTree.fromstring(done.stdout.replace(" xmlns=", " namespace="))

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 void xml_print(FILE *stream, const char *text)
 {
@@ -14,14 +15,46 @@ void xml_print(FILE *stream, const char *text)
     }
 }
 
+/* GitHub makes links of addresses, @names and #numbers even when they are escaped, but not in code.
+ */
+static bool would_become_a_link(const char *word, size_t length)
+{
+    for (size_t i = 0; i + 1 < length; i++) {
+        if (word[i] == '@' || word[i] == '#' || strncmp(word + i, "://", 3) == 0 ||
+            strncasecmp(word + i, "www.", 4) == 0)
+            return true;
+    }
+    return false;
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) ||
+           (text[length] != '\0' && strchr("@#:/.-_+=?%", text[length]) != NULL))
+        length++;
+    return length;
+}
+
+static void print_escaped(FILE *stream, const char *word, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        /* An underscore inside a word, as in IA32_PMC0, never starts emphasis. */
+        bool is_inside_word = word[i] == '_' && i > 0 && isalnum((unsigned char)word[i - 1]) &&
+                              isalnum((unsigned char)word[i + 1]);
+        if (strchr("\\`*_[]<>|~&#$", word[i]) != NULL && !is_inside_word)
+            fputc('\\', stream);
+        fputc(word[i], stream);
+    }
+}
+
 void markdown_print(FILE *stream, const char *text)
 {
-    for (const char *at = text; *at != '\0'; at++) {
-        /* An underscore inside a word, as in IA32_PMC0, never starts emphasis. */
-        bool is_inside_word = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
-                              isalnum((unsigned char)at[1]);
-        if (strchr("\\`*_[]<>|~&#$", *at) != NULL && !is_inside_word)
-            fputc('\\', stream);
-        fputc(*at, stream);
+    for (size_t length; *text != '\0'; text += length) {
+        length = word_length(text) > 0 ? word_length(text) : 1;
+        if (would_become_a_link(text, length))
+            fprintf(stream, "`%.*s`", (int)length, text);
+        else
+            print_escaped(stream, text, length);
     }
 }
