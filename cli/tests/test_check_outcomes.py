@@ -1,5 +1,6 @@
 """Known failures, and how pmuprobe check tells one defect from all that followed from it."""
 
+import copy
 import json
 import subprocess
 
@@ -145,6 +146,25 @@ def test_a_starting_file_misses_what_the_pmu_no_longer_offers(member, better, wo
 
     assert status_against_starter(*reports, tmp_path) == 1
     assert status_against_starter(*reversed(reports), tmp_path) == 0
+
+
+@pytest.mark.parametrize("line, status", [
+    ('groups.cpu1.cpus = "0-2"', 0), ('groups.cpu3.cpus = "0-2"', 1),
+    ('groups.cpu4.cpus != "0-2"', 1), ("groups.cpu99999.cpus = 0", 2), ("limits.cpu0.id = a", 2)])
+def test_a_key_can_name_a_group_by_a_vcpu(line, status, tmp_path):
+    assert check(line, save(tmp_path / "r", in_two_groups(load(WORKING)))).returncode == status
+
+
+def test_a_starting_file_admits_a_fix_that_merges_groups(tmp_path):
+    mixed, mended = in_two_groups(load(WORKING)), in_two_groups(load(WORKING))
+    mixed["groups"][1]["counters"]["general"] -= 1
+    mended["groups"] = [mended["groups"][0] | {"cpus": "0-3"}]
+    spread = mixed | {"groups": [mixed["groups"][1] | {"cpus": "0-3"}]}
+    worse = copy.deepcopy(mixed)
+    worse["groups"][1]["counters"]["general"] -= 1
+
+    assert [status_against_starter(mixed, each, tmp_path)
+            for each in (mixed, mended, spread, worse)] == [0, 0, 1, 1]
 
 
 def test_a_starting_file_for_two_groups_admits_no_third(tmp_path):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/report/value.h"
+#include "probe/lib/cpu_set.h"
 
 #define LENGTH_KEY "count"
 
@@ -17,6 +18,23 @@ static const char *split(const char *key, char part[KEY_SIZE])
     size_t length = strcspn(key, ".");
     string_copy(part, length < KEY_SIZE ? length + 1 : KEY_SIZE, key);
     return key[length] == '.' ? key + length + 1 : NULL;
+}
+
+static bool names_a_cpu(const char *part, uint64_t *cpu)
+{
+    return string_starts_with(part, CPU_PREFIX) && number_parse(part + strlen(CPU_PREFIX), cpu) &&
+           *cpu < MAX_CPUS;
+}
+
+static const json_t *group_with(const json_t *groups, unsigned cpu)
+{
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *group = json_array_get(groups, i);
+        struct cpu_set cpus;
+        if (cpu_set_parse(value_text(group, "cpus"), &cpus) && cpu_set_has(&cpus, cpu))
+            return group;
+    }
+    return NULL;
 }
 
 static const struct member *member_at(const struct member *container, const char *part)
@@ -55,8 +73,10 @@ const struct member *key_member(const char *key)
     const struct member *member = key_is_for_groups(key) ? group_member() : &report_member;
     while (key != NULL && member != NULL) {
         char part[KEY_SIZE];
+        uint64_t cpu;
         key = split(key, part);
-        member = member_at(member, part);
+        bool by_cpu = member->inner == group_member() && names_a_cpu(part, &cpu);
+        member = by_cpu ? group_member() : member_at(member, part);
     }
     return member != NULL && has_default(member) ? member->inner : member;
 }
@@ -78,7 +98,9 @@ struct lookup key_look_up(const char *key, const json_t *report, const json_t *g
         key = split(key, part);
         if (json_is_array(json) && key == NULL && strcmp(part, LENGTH_KEY) == 0)
             return counted(found, json);
-        if (json_is_array(json))
+        if (in_groups && names_a_cpu(part, &index))
+            json = group_with(json, (unsigned)index);
+        else if (json_is_array(json))
             json = number_parse(part, &index) ? json_array_get(json, (size_t)index) : NULL;
         else if (json == found.result && key != NULL && strcmp(part, "further") == 0 &&
                  strcmp(key, LENGTH_KEY) == 0)

@@ -1,8 +1,9 @@
 /*
  * The keys of an expectations file: paths through the report's JSON, such as cpus.probed or
- * groups.0.pmu.version. Three short forms make them easier to write:
+ * groups.0.pmu.version. Four other forms make them easier to write:
  *
  *   a group's member without groups.N   stands for that member of every group
+ *   groups.cpuN                         is the group that has vCPU N
  *   checks.ID and tools.ID              stand for their result and their readiness
  *   LIST.count                          is the list's length
  */
@@ -12,7 +13,8 @@
 
 #include "probe/render/members.h"
 
-#define KEY_SIZE 128
+#define KEY_SIZE   128
+#define CPU_PREFIX "cpu"
 
 /* What the key names; NULL if this version knows no such key. */
 const struct member *key_member(const char *key);

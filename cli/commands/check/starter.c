@@ -1,4 +1,5 @@
 /* Writes a starting expectations file, which fails only if something in the report gets worse. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands/check/expectations.h"
@@ -86,7 +87,10 @@ static void write_line(FILE *stream, const char *prefix, const char *key, const 
                 demand.words);
 }
 
-/* One line if all groups agree, and otherwise one for each. */
+/*
+ * One line if all groups agree, and otherwise one for each. A group is named by its first vCPU,
+ * because a fix can merge groups and so renumber them.
+ */
 static void write_for_groups(FILE *stream, const char *key, const json_t *report)
 {
     const json_t *groups = json_object_get(report, "groups");
@@ -98,10 +102,12 @@ static void write_for_groups(FILE *stream, const char *key, const json_t *report
         agree &= strcmp(first.words, other.words) == 0 && first.known == other.known;
     }
     for (size_t i = 0; i < (agree ? 1 : json_array_size(groups)); i++) {
-        char prefix[32] = "";
+        const json_t *group = json_array_get(groups, i);
+        char prefix[48] = "";
         if (!agree)
-            snprintf(prefix, sizeof(prefix), "groups.%zu.", i);
-        write_line(stream, prefix, key, report, json_array_get(groups, i));
+            snprintf(prefix, sizeof(prefix), "groups." CPU_PREFIX "%lu.",
+                     strtoul(value_text(group, "cpus"), NULL, 10));
+        write_line(stream, prefix, key, report, group);
     }
 }
 
