@@ -19,6 +19,7 @@ STUB = BUILD / "kernels" / "stub.bin"
 FORMATS = {BZIMAGE: "bzimage", ELF: "elf", ARM64_IMAGE: "arm64-image"}
 
 _LINKED_AT = 0x140000000
+_ARM_TIMER_PENDING = 1 << 27
 
 
 def as_kernel(kernel: Path, *words: str, **fields: Any) -> Machine:
@@ -61,6 +62,10 @@ def findings_of(report: Any) -> Any:
     varying = ("figures", "event_counts", "spread", "observed", "expected")
 
     def steady(value: Any) -> Any:
+        # UEFI's timer shares this register with the PMU, and can fall due at any moment.
+        if isinstance(value, str) and value.startswith("read GICD_ISPENDR0"):
+            access, pending = value.split(" -> ")
+            return access, int(pending, 16) & ~_ARM_TIMER_PENDING
         if isinstance(value, dict):
             return {key: steady(each) for key, each in value.items() if key not in varying}
         return [steady(each) for each in value] if isinstance(value, list) else value
