@@ -1,6 +1,5 @@
 """Known failures, and how pmuprobe check tells one defect from all that followed from it."""
 
-import copy
 import json
 import subprocess
 
@@ -150,21 +149,35 @@ def test_a_starting_file_misses_what_the_pmu_no_longer_offers(member, better, wo
 
 @pytest.mark.parametrize("line, status", [
     ('groups.cpu1.cpus = "0-2"', 0), ('groups.cpu3.cpus = "0-2"', 1),
-    ('groups.cpu4.cpus != "0-2"', 1), ("groups.cpu99999.cpus = 0", 2), ("limits.cpu0.id = a", 2)])
-def test_a_key_can_name_a_group_by_a_vcpu(line, status, tmp_path):
+    ('groups.cpu1-3.cpus = "0-2"', 1), ('groups.cpu1-3.cpus = "0-2" | "3"', 0),
+    ("groups.cpu3.cpus = groups.cpu0-1.cpus", 1), ("groups.cpu2.cpus = groups.cpu0-1.cpus", 0),
+    ('groups.cpu4.cpus != "0-2"', 1), ('groups.cpu3-4.cpus = "3"', 1), ("groups.cpu.cpus = 0", 2),
+    ("groups.cpu99999.cpus = 0", 2), ("limits.cpu0.id = a", 2)])
+def test_a_key_can_name_groups_by_their_vcpus(line, status, tmp_path):
     assert check(line, save(tmp_path / "r", in_two_groups(load(WORKING)))).returncode == status
 
 
-def test_a_starting_file_admits_a_fix_that_merges_groups(tmp_path):
-    mixed, mended = in_two_groups(load(WORKING)), in_two_groups(load(WORKING))
-    mixed["groups"][1]["counters"]["general"] -= 1
-    mended["groups"] = [mended["groups"][0] | {"cpus": "0-3"}]
-    spread = mixed | {"groups": [mixed["groups"][1] | {"cpus": "0-3"}]}
-    worse = copy.deepcopy(mixed)
-    worse["groups"][1]["counters"]["general"] -= 1
+def with_counters(by_cpus):
+    report = in_two_groups(load(WORKING))
+    model = report["groups"][0]
+    report["groups"] = [model | {"cpus": cpus, "counters": model["counters"] | {"general": count}}
+                        for cpus, count in by_cpus.items()]
+    return report
 
-    assert [status_against_starter(mixed, each, tmp_path)
-            for each in (mixed, mended, spread, worse)] == [0, 0, 1, 1]
+
+@pytest.mark.parametrize("before, after, status", [
+    ({"0-1": 4, "2-3": 3}, {"0-1": 4, "2-3": 3}, 0),
+    ({"0-1": 4, "2-3": 3}, {"0-3": 4}, 0),
+    ({"0-1": 4, "2-3": 2}, {"0-1": 4, "2": 3, "3": 2}, 0),
+    ({"0,2": 4, "1,3": 3}, {"0-2": 4, "3": 3}, 0),
+    ({"0-2": 4, "3": 3}, {"0-3": 3}, 1),
+    ({"0-2": 4, "3": 3}, {"0-2": 4, "3": 2}, 1),
+    ({"0-2": 4, "3": 3}, {"0": 4, "1-3": 3}, 1),
+    ({"0-1": 4, "2-3": 3}, {"0-2": 4, "3": 1}, 1),
+    ({"0-1": 3, "2-3": 4}, {"0,2-3": 4, "1": 1}, 1),
+    ({"0,2": 4, "1,3": 3}, {"0": 4, "1-3": 3}, 1)])
+def test_a_starting_file_holds_each_vcpu_to_what_it_had(before, after, status, tmp_path):
+    assert status_against_starter(with_counters(before), with_counters(after), tmp_path) == status
 
 
 def test_a_starting_file_for_two_groups_admits_no_third(tmp_path):

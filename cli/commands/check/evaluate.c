@@ -136,13 +136,16 @@ static bool is_met_in(const struct expectation *expectation, const json_t *repor
     return met;
 }
 
+/* With `cpus`, only the groups that have any of those vCPUs must meet it. */
 static bool is_met_by_groups(const struct expectation *expectation, const json_t *report,
-                             struct text *found)
+                             const struct cpu_set *cpus, struct text *found)
 {
     const json_t *groups = json_object_get(report, "groups");
     const struct text before = *found;
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
+        if (cpus != NULL && group_count_among(group, cpus) == 0)
+            continue;
         *found = before;
         found->data[found->length] = '\0';
         if (is_met_in(expectation, report, group, found))
@@ -154,9 +157,25 @@ static bool is_met_by_groups(const struct expectation *expectation, const json_t
     return true;
 }
 
+static bool describes_all(const json_t *report, const struct cpu_set *cpus)
+{
+    const json_t *groups = json_object_get(report, "groups");
+    unsigned described = 0;
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        described += group_count_among(json_array_get(groups, i), cpus);
+    return described >= cpu_set_count(cpus);
+}
+
 bool expectation_is_met(const struct expectation *expectation, const json_t *report,
                         struct text *found)
 {
+    struct cpu_set cpus;
+    if (key_names_cpus(expectation->key, &cpus)) {
+        if (describes_all(report, &cpus))
+            return is_met_by_groups(expectation, report, &cpus, found);
+        text_add(found, "that the report does not describe every CPU that the key names");
+        return false;
+    }
     if (!key_is_for_groups(expectation->key) && !key_is_for_groups(expectation->other_key))
         return is_met_in(expectation, report, NULL, found);
     if (!groups_are_complete(report)) {
@@ -167,7 +186,7 @@ bool expectation_is_met(const struct expectation *expectation, const json_t *rep
         text_add(found, "that no CPU was probed");
         return false;
     }
-    return is_met_by_groups(expectation, report, found);
+    return is_met_by_groups(expectation, report, NULL, found);
 }
 
 bool expectation_finds_member(const struct expectation *expectation, const json_t *report)

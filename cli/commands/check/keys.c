@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/report/value.h"
-#include "probe/lib/cpu_set.h"
 
 #define LENGTH_KEY "count"
 
@@ -20,19 +19,41 @@ static const char *split(const char *key, char part[KEY_SIZE])
     return key[length] == '.' ? key + length + 1 : NULL;
 }
 
-static bool names_a_cpu(const char *part, uint64_t *cpu)
+static bool names_cpus(const char *part, struct cpu_set *cpus)
 {
-    return string_starts_with(part, CPU_PREFIX) && number_parse(part + strlen(CPU_PREFIX), cpu) &&
-           *cpu < MAX_CPUS;
+    return string_starts_with(part, CPU_PREFIX) && cpu_set_parse(part + strlen(CPU_PREFIX), cpus) &&
+           cpu_set_count(cpus) > 0;
 }
 
-static const json_t *group_with(const json_t *groups, unsigned cpu)
+bool key_names_cpus(const char *key, struct cpu_set *cpus)
 {
+    char part[KEY_SIZE];
+    if (!string_starts_with(key, "groups."))
+        return false;
+    split(key + strlen("groups."), part);
+    return names_cpus(part, cpus);
+}
+
+unsigned group_count_among(const json_t *group, const struct cpu_set *cpus)
+{
+    struct cpu_set own;
+    unsigned count = 0;
+    if (!cpu_set_parse(value_text(group, "cpus"), &own))
+        return 0;
+    for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++)
+        count += cpu_set_has(&own, cpu) && cpu_set_has(cpus, cpu);
+    return count;
+}
+
+/* The current group if it has any of the vCPUs, and otherwise the group that has them all. */
+static const json_t *group_with(const struct cpu_set *cpus, const json_t *groups,
+                                const json_t *current)
+{
+    if (group_count_among(current, cpus) > 0)
+        return current;
     for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *group = json_array_get(groups, i);
-        struct cpu_set cpus;
-        if (cpu_set_parse(value_text(group, "cpus"), &cpus) && cpu_set_has(&cpus, cpu))
-            return group;
+        if (group_count_among(json_array_get(groups, i), cpus) == cpu_set_count(cpus))
+            return json_array_get(groups, i);
     }
     return NULL;
 }
@@ -73,9 +94,9 @@ const struct member *key_member(const char *key)
     const struct member *member = key_is_for_groups(key) ? group_member() : &report_member;
     while (key != NULL && member != NULL) {
         char part[KEY_SIZE];
-        uint64_t cpu;
+        struct cpu_set cpus;
         key = split(key, part);
-        bool by_cpu = member->inner == group_member() && names_a_cpu(part, &cpu);
+        bool by_cpu = member->inner == group_member() && names_cpus(part, &cpus);
         member = by_cpu ? group_member() : member_at(member, part);
     }
     return member != NULL && has_default(member) ? member->inner : member;
@@ -94,12 +115,13 @@ struct lookup key_look_up(const char *key, const json_t *report, const json_t *g
     for (bool in_checks = false; key != NULL && json != NULL;) {
         bool in_groups = json == json_object_get(report, "groups");
         char part[KEY_SIZE];
+        struct cpu_set cpus;
         uint64_t index;
         key = split(key, part);
         if (json_is_array(json) && key == NULL && strcmp(part, LENGTH_KEY) == 0)
             return counted(found, json);
-        if (in_groups && names_a_cpu(part, &index))
-            json = group_with(json, (unsigned)index);
+        if (in_groups && names_cpus(part, &cpus))
+            json = group_with(&cpus, json, group);
         else if (json_is_array(json))
             json = number_parse(part, &index) ? json_array_get(json, (size_t)index) : NULL;
         else if (json == found.result && key != NULL && strcmp(part, "further") == 0 &&

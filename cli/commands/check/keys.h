@@ -3,7 +3,7 @@
  * groups.0.pmu.version. Four other forms make them easier to write:
  *
  *   a group's member without groups.N   stands for that member of every group
- *   groups.cpuN                         is the group that has vCPU N
+ *   groups.cpu2-3                       stands for every group that has vCPU 2 or 3
  *   checks.ID and tools.ID              stand for their result and their readiness
  *   LIST.count                          is the list's length
  */
@@ -11,6 +11,7 @@
 
 #include <jansson.h>
 
+#include "probe/lib/cpu_set.h"
 #include "probe/render/members.h"
 
 #define KEY_SIZE   128
@@ -27,6 +28,12 @@ bool name_suggest(struct text *text, const struct member *member, const char *na
 
 /* Whether the key stands for a member of every group, and so starts from a group. */
 bool key_is_for_groups(const char *key);
+
+/* Whether the key starts like groups.cpu2-3. If so, it gives those vCPUs. */
+bool key_names_cpus(const char *key, struct cpu_set *cpus);
+
+/* How many of those vCPUs belong to the group. */
+unsigned group_count_among(const json_t *group, const struct cpu_set *cpus);
 
 struct lookup {
     json_t *value;        /* a new reference, or NULL */

@@ -1,5 +1,4 @@
 /* Writes a starting expectations file, which fails only if something in the report gets worse. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands/check/expectations.h"
@@ -88,9 +87,21 @@ static void write_line(FILE *stream, const char *prefix, const char *key, const 
 }
 
 /*
- * One line if all groups agree, and otherwise one for each. A group is named by its first vCPU,
- * because a fix can merge groups and so renumber them.
+ * Names the group by its vCPUs, because a fix can merge, split and renumber groups. Each range has
+ * a line of its own, since the whole list could be too long for a key.
  */
+static void write_for_cpus(FILE *stream, const char *key, const json_t *report, const json_t *group)
+{
+    for (const char *range = value_text(group, "cpus"); *range != '\0'; range += *range == ',') {
+        int length = (int)strcspn(range, ",");
+        char prefix[48];
+        snprintf(prefix, sizeof(prefix), "groups." CPU_PREFIX "%.*s.", length, range);
+        write_line(stream, prefix, key, report, group);
+        range += length;
+    }
+}
+
+/* One line if all groups agree, and otherwise lines for each. */
 static void write_for_groups(FILE *stream, const char *key, const json_t *report)
 {
     const json_t *groups = json_object_get(report, "groups");
@@ -101,14 +112,10 @@ static void write_for_groups(FILE *stream, const char *key, const json_t *report
         struct demand other = demand_for(key, report, json_array_get(groups, i));
         agree &= strcmp(first.words, other.words) == 0 && first.known == other.known;
     }
-    for (size_t i = 0; i < (agree ? 1 : json_array_size(groups)); i++) {
-        const json_t *group = json_array_get(groups, i);
-        char prefix[48] = "";
-        if (!agree)
-            snprintf(prefix, sizeof(prefix), "groups." CPU_PREFIX "%lu.",
-                     strtoul(value_text(group, "cpus"), NULL, 10));
-        write_line(stream, prefix, key, report, group);
-    }
+    if (agree)
+        write_line(stream, "", key, report, json_array_get(groups, 0));
+    for (size_t i = 0; !agree && i < json_array_size(groups); i++)
+        write_for_cpus(stream, key, report, json_array_get(groups, i));
 }
 
 static void write_map(FILE *stream, const char *map, const char *heading, const json_t *report)
@@ -186,10 +193,6 @@ static void write_cpus(FILE *stream, const json_t *report)
     fprintf(stream, "cpus.probed >= %lld\n", json_integer_value(json_object_get(cpus, "probed")));
     if (json_equal(json_object_get(cpus, "probed"), json_object_get(cpus, "present")))
         fputs("cpus.probed = cpus.present\n", stream);
-    /* Lines that name a group say nothing about a further one. */
-    size_t groups = json_array_size(json_object_get(report, "groups"));
-    if (groups > 1 && groups_are_complete(report) && has_counters(report))
-        fprintf(stream, "groups.count <= %zu\n", groups);
 }
 
 /* Without these, a fault that no single check reports could join the known ones unnoticed. */
