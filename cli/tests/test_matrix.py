@@ -130,16 +130,16 @@ def test_text_from_a_report_stays_text_in_markdown(tmp_path):
 
 
 @pytest.mark.parametrize("word", ["@octocat", "#12", "https://example.org/a_b", "www.example.org",
-                                  "root@example.org"])
+                                  "root@example.org", "GH-12"])
 def test_markdown_mentions_nobody_and_links_to_nothing(word, tmp_path):
     report = load(WORKING)
-    report["run"]["label"] = f"`{word}` @ 2 GHz"
+    report["run"]["label"] = f"`{word}.` @ 2 GHz, high-end"
     for command in (("matrix", WORKING), ("show",)):
         source = save(tmp_path / "labelled", report)
         tree = markdown_as_xml(pmuprobe(*command, "--format", "markdown", source).stdout)
         cells = [[(part.tag, part.text) for part in cell] for cell in tree.iter("table_cell")]
 
-        assert [("text", "`"), ("code", word), ("text", "` @ 2 GHz")] in cells
+        assert [("text", "`"), ("code", word), ("text", ".` @ 2 GHz, high-end")] in cells
         assert not list(tree.iter("link"))
 
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "probe/lib/bits.h"
+
 void xml_print(FILE *stream, const char *text)
 {
     for (; *text != '\0'; text++) {
@@ -15,14 +17,19 @@ void xml_print(FILE *stream, const char *text)
     }
 }
 
-/* GitHub makes links of addresses, @names and #numbers even when they are escaped, but not in code.
- */
+/* GitHub makes a link of a word that holds one of these, even an escaped one, but not in code. */
+static const char *const link_signs[] = {"@", "#", "://", "www.", "gh-"};
+
 static bool would_become_a_link(const char *word, size_t length)
 {
-    for (size_t i = 0; i + 1 < length; i++) {
-        if (word[i] == '@' || word[i] == '#' || strncmp(word + i, "://", 3) == 0 ||
-            strncasecmp(word + i, "www.", 4) == 0)
-            return true;
+    for (size_t sign = 0; sign < COUNT_OF(link_signs); sign++) {
+        size_t size = strlen(link_signs[sign]);
+        for (size_t i = 0; i + size < length; i++) {
+            bool is_inside_word =
+                i > 0 && isalpha((unsigned char)word[i - 1]) && isalpha((unsigned char)word[i]);
+            if (!is_inside_word && strncasecmp(word + i, link_signs[sign], size) == 0)
+                return true;
+        }
     }
     return false;
 }
@@ -33,6 +40,9 @@ static size_t word_length(const char *text)
     while (isalnum((unsigned char)text[length]) ||
            (text[length] != '\0' && strchr("@#:/.-_+=?%", text[length]) != NULL))
         length++;
+    /* The punctuation that ends a sentence is no part of its last word. */
+    while (length > 0 && strchr(".:?", text[length - 1]) != NULL)
+        length--;
     return length;
 }
 
