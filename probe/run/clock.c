@@ -10,7 +10,7 @@
 /* What calibration gives for a clock that stands still, or that only counts its own readings. */
 #define RATE_OF_NO_CLOCK 1
 
-/* A delay is never shorter than asked, so an error here only makes the probe's waits longer. */
+/* A delay is never shorter than asked, so a rate that is measured with this is never too low. */
 static uint64_t ticks_in_delay(unsigned microseconds)
 {
     uint64_t start = native_driver->clock();
@@ -18,7 +18,10 @@ static uint64_t ticks_in_delay(unsigned microseconds)
     return native_driver->clock() - start;
 }
 
-/* Arm's CNTFRQ holds whatever firmware wrote there, so a delay must show it to within a quarter. */
+/*
+ * Arm's CNTFRQ holds whatever firmware wrote there, so a delay must show it to within a quarter.
+ * This finds a wrong value only where the front end does not take its delays from CNTFRQ as well.
+ */
 static bool is_confirmed(uint32_t stated)
 {
     uint64_t seen = ticks_in_delay(CONFIRMATION_US) * (US_PER_MS / CONFIRMATION_US);
@@ -38,8 +41,7 @@ uint64_t clock_find_rate(void)
     return least > 0 ? least : RATE_OF_NO_CLOCK;
 }
 
-/* EDK2's Stall reads its timer without a pause, and a hypervisor may trap every one of the reads.
- */
+/* EDK2's Stall reads its timer without a pause, and a hypervisor may trap each of those reads. */
 void clock_wait(const struct run *run, uint32_t microseconds)
 {
     if (run->ticks_per_ms == RATE_OF_NO_CLOCK)

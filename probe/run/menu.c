@@ -4,8 +4,8 @@
 #include "probe/run/console.h"
 #include "probe/run/front_end.h"
 
-/* For the result line to leave a UART's FIFO: 16 characters at 9,600 baud. */
-#define DRAIN_MICROSECONDS 17000
+/* A UART's FIFO of 16 characters needs 17 ms at 9,600 baud, and a wait can be a fifth too short. */
+#define DRAIN_MICROSECONDS 21000
 
 /* A prompt stays on the last line without a line end, so that the summary does not scroll. */
 static void erase_prompt(void)

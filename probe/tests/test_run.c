@@ -180,10 +180,15 @@ static void the_result_has_time_to_leave_a_uart_before_the_reset(void **state)
     enum {
         FIFO_AT_9600_BAUD_US = 16 * 10 * 1000000 / 9600
     };
-    for (unsigned has_no_clock = 0; has_no_clock <= 1; has_no_clock++) {
+    static const struct {
+        bool has_no_clock;
+        uint32_t stated;
+    } cases[] = {{false, 0}, {true, 0}, {false, X86_CPU_TICKS_PER_MS * 4 / 5}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tear_down(state);
         set_up(state);
-        front.clock_ignores_delays = has_no_clock;
+        front.clock_ignores_delays = cases[i].has_no_clock;
+        front.stated_ticks_per_ms = cases[i].stated;
         assert_int_equal(mock_run(&front), THEN_POWEROFF);
         assert_in_range(front.microseconds_to_leave, FIFO_AT_9600_BAUD_US,
                         2 * FIFO_AT_9600_BAUD_US);

@@ -52,7 +52,10 @@ bool arm_protect(void *memory, const struct protected_step *step, struct crash *
     return !crash->happened;
 }
 
-/* Spins a little too: on CPUs with a timer erratum, a hypervisor traps each read of the clock. */
+/*
+ * On CPUs with a timer erratum, a hypervisor traps each read of the clock. So this spins for about
+ * 4,000 instructions, or a microsecond or two, which keeps the reads in a wait few.
+ */
 void arm_relax(void)
 {
     __asm__ volatile("yield" : : : "memory");
