@@ -66,6 +66,10 @@ def findings_of(report: Any) -> Any:
         if isinstance(value, str) and value.startswith("read GICD_ISPENDR0"):
             access, pending = value.split(" -> ")
             return access, int(pending, 16) & ~_ARM_TIMER_PENDING
+        # A wait for an interrupt ends by the clock, so how far the counter got by then varies.
+        if isinstance(value, str) and value.startswith("RDMSR PerfCtr"):
+            access, count = value.split(" -> ")
+            return access, int(count, 16) > 0
         if isinstance(value, dict):
             return {key: steady(each) for key, each in value.items() if key not in varying}
         return [steady(each) for each in value] if isinstance(value, list) else value
