@@ -4,7 +4,10 @@
 #include "probe/run/console.h"
 #include "probe/run/front_end.h"
 
-/* A UART's FIFO of 16 characters needs 17 ms at 9,600 baud, and a wait can be a fifth too short. */
+/*
+ * The result line must leave the UART's FIFO before a reset, and 16 characters at 9,600 baud take
+ * 17 ms. The rest is a margin, because clock_find_rate() accepts a rate that is a fifth too low.
+ */
 #define DRAIN_MICROSECONDS 21000
 
 /* A prompt stays on the last line without a line end, so that the summary does not scroll. */

@@ -54,7 +54,7 @@ bool arm_protect(void *memory, const struct protected_step *step, struct crash *
 
 /*
  * On CPUs with a timer erratum, a hypervisor traps each read of the clock. So this spins for about
- * 4,000 instructions, or a microsecond or two, which keeps the reads in a wait few.
+ * 4,000 instructions, and a wait therefore reads the clock less often.
  */
 void arm_relax(void)
 {
