@@ -22,10 +22,6 @@ AARCH64 = Machine(arch="aarch64", memory_mib=512, icount="0,sleep=off", time_lim
 VERDICTS = {"x86_64": "hidden", "aarch64": "working"}
 
 
-def _goal(met: bool, goal: str) -> str:
-    return f"[goal {goal}: {'met' if met else 'MISSED'}]"
-
-
 def _with_application(machine: Machine, name: str) -> Machine:
     """The same disk, with another application in the probe's place."""
     return replace(machine, files={
@@ -41,14 +37,22 @@ def _empty_and_probe(machine: Machine) -> dict[str, Contender]:
     }
 
 
-def x86_boot(rounds: int, folder: Path) -> Iterator[str]:
-    yield "x86-64 with no PMU, seconds from power-on to power-off (Linux: to the end of its dmesg)"
-    linux = replace(X86, image=Guest().disk("x86_64", folder / "linux.img"), untouched=True)
-    times = race(_empty_and_probe(X86) | {"Linux": boot_time(linux, "GUEST CPUS", True)}, rounds)
+def x86_boot(rounds: int) -> Iterator[str]:
+    yield "x86-64 with no PMU, seconds from power-on to power-off"
+    times = race(_empty_and_probe(X86), rounds)
     for name, seconds in times.items():
         yield f"  {name:27}{seconds}"
     ratio = times["probe"] / times["empty application"]
-    yield f"  {'probe / empty application':27}{ratio}  {_goal(ratio.median <= 1.10, '1.10')}"
+    yield f"  {'probe / empty application':27}{ratio}  {ratio.against(1.10)}"
+
+
+def linux_boot(rounds: int, folder: Path) -> Iterator[str]:
+    yield "x86-64 with no PMU, seconds from power-on to power-off (Linux: to the end of its dmesg)"
+    linux = replace(X86, image=Guest().disk("x86_64", folder / "linux.img"), untouched=True)
+    times = race({"probe": boot_time(X86, "PMUPROBE RESULT: hidden"),
+                  "Linux": boot_time(linux, "GUEST CPUS", True)}, rounds)
+    for name, seconds in times.items():
+        yield f"  {name:27}{seconds}"
     yield f"  {'probe / Linux':27}{times['probe'] / times['Linux']}"
 
 
@@ -67,7 +71,7 @@ def direct_boot(rounds: int, folder: Path) -> Iterator[str]:
     for name, seconds in times.items():
         yield f"  {name:27}{seconds}"
     ratio = times["Debian's cloud kernel"] / times["probe"]
-    yield f"  {'Linux / probe':27}{ratio}  {_goal(ratio.median >= 20, 'at least 20')}"
+    yield f"  {'Linux / probe':27}{ratio}  {ratio.against(20, at_least=True)}"
 
 
 def aarch64_boot(rounds: int) -> Iterator[str]:
@@ -78,8 +82,7 @@ def aarch64_boot(rounds: int) -> Iterator[str]:
         yield f"  {f'-icount {icount}' if icount else 'no -icount'}"
         yield f"    empty application        {empty}"
         yield f"    probe / empty            {probe / empty}"
-        yield f"    probe - empty            {probe - empty}  " + _goal(
-            (probe - empty).median <= 0.5, "0.50")
+        yield f"    probe - empty            {probe - empty}  {(probe - empty).against(0.5)}"
 
 
 def scaling(base: Machine, counts: Sequence[int], rounds: int, folder: Path) -> Iterator[str]:
@@ -103,4 +106,5 @@ def sizes() -> Iterator[str]:
     compressed = gzip.compress((BUILD / "pmuprobe.img").read_bytes())
     rows += [("pmuprobe.img, gzip -9", len(compressed), 512)]
     for name, size, limit in rows:
-        yield f"  {name:27}{size / KIB:5.1f}  {_goal(size < limit * KIB, f'under {limit}')}"
+        outcome = "met" if size < limit * KIB else "MISSED"
+        yield f"  {name:27}{size / KIB:5.1f}  [goal under {limit}: {outcome}]"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import boots, gate, journal
 
-PARTS = ("sizes", "x86", "direct", "aarch64", "scaling", "explain", "check")
+PARTS = ("sizes", "x86", "linux", "direct", "aarch64", "scaling", "explain", "check")
 
 
 def _host() -> str:
@@ -24,7 +24,8 @@ def _host() -> str:
 def _measure(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str, Iterator[str]]]:
     rounds, few_rounds = options.rounds, min(options.rounds, 3)
     yield "sizes", boots.sizes()
-    yield "x86", boots.x86_boot(rounds, folder)
+    yield "x86", boots.x86_boot(rounds)
+    yield "linux", boots.linux_boot(rounds, folder)
     yield "direct", boots.direct_boot(rounds, folder)
     yield "aarch64", boots.aarch64_boot(rounds)
     yield "scaling", boots.scaling(boots.X86, [n for n in options.vcpus if n < 256], few_rounds,

@@ -1,5 +1,6 @@
 """Times several things side by side, so that a slow spell of the host hits them all alike."""
 
+import math
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +15,8 @@ from harness.console import plain_text
 from harness.disk import prepare_boot_disk
 
 Contender = Callable[[], float]
+
+CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,30 @@ class Samples:
     @property
     def median(self) -> float:
         return statistics.median(self.values)
+
+    @property
+    def median_bounds(self) -> tuple[float, float]:
+        """Where the median of endless rounds would lie, with CONFIDENCE.
+
+        Each round falls below that median as a coin falls heads, whatever shape the noise has.
+        Fewer than six rounds give no bounds.
+        """
+        rounds = len(self.values)
+        rank, chance = 0, 0.5 ** rounds
+        while 2 * chance <= 1 - CONFIDENCE:
+            rank += 1
+            chance += math.comb(rounds, rank) / 2 ** rounds
+        ordered = [-math.inf, *sorted(self.values), math.inf]
+        return ordered[rank], ordered[-1 - rank]
+
+    def against(self, goal: float, at_least: bool = False) -> str:
+        """Says whether the median meets the goal, or that the rounds were too few to tell."""
+        low, high = self.median_bounds
+        outcomes = {"met" if (bound >= goal if at_least else bound <= goal) else "MISSED"
+                    for bound in (low, high)}
+        outcome = outcomes.pop() if len(outcomes) == 1 else "UNDECIDED, so add --rounds"
+        return (f"[goal {'at least' if at_least else 'at most'} {goal:.2f}: {outcome}; "
+                f"the median is {low:.3f} to {high:.3f} with {CONFIDENCE:.0%} confidence]")
 
     def __str__(self) -> str:
         return f"{self.median:.2f} ({min(self.values):.2f} to {max(self.values):.2f})"
