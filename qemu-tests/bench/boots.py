@@ -13,7 +13,7 @@ from linux import Guest
 from linux.guest import unpacked
 from linux.initramfs import write_initramfs
 
-from .timing import Contender, boot_time, race
+from .timing import DISK_READ, Overhead, boot_time, interleave, race, timed_boot
 
 KIB = 1024
 X86 = Machine(memory_mib=512)
@@ -30,20 +30,26 @@ def _with_application(machine: Machine, name: str) -> Machine:
     })
 
 
-def _empty_and_probe(machine: Machine) -> dict[str, Contender]:
-    return {
-        "empty application": boot_time(_with_application(machine, "empty"), "BdsDxe: starting"),
-        "probe": boot_time(machine, f"PMUPROBE RESULT: {VERDICTS[machine.arch]}"),
-    }
+def _overhead(machine: Machine, rounds: int) -> Overhead:
+    machine = replace(machine, qemu_arguments=(*machine.qemu_arguments, "-trace", DISK_READ))
+    boots = interleave({
+        "empty": lambda: timed_boot(_with_application(machine, "empty"), "BdsDxe: starting"),
+        "probe": lambda: timed_boot(machine, f"PMUPROBE RESULT: {VERDICTS[machine.arch]}"),
+    }, rounds)
+    return Overhead(boots["probe"], boots["empty"])
 
 
 def x86_boot(rounds: int) -> Iterator[str]:
     yield "x86-64 with no PMU, seconds from power-on to power-off"
-    times = race(_empty_and_probe(X86), rounds)
-    for name, seconds in times.items():
-        yield f"  {name:27}{seconds}"
-    ratio = times["probe"] / times["empty application"]
-    yield f"  {'probe / empty application':27}{ratio}  {ratio.against(1.10)}"
+    times = _overhead(X86, rounds)
+    yield f"  empty application          {times.empty}"
+    yield f"  probe                      {times.probe}"
+    yield f"  probe / empty application  {times.probe / times.empty}"
+    noise = times.start_up_difference
+    yield f"  start-up differs by        {noise}  [should be 0; {noise.confidence}]"
+    yield "  Without that difference:"
+    yield f"  probe adds                 {times.added}"
+    yield f"  probe / empty application  {times.ratio}  {times.ratio.against(1.10)}"
 
 
 def linux_boot(rounds: int, folder: Path) -> Iterator[str]:
@@ -77,12 +83,12 @@ def direct_boot(rounds: int, folder: Path) -> Iterator[str]:
 def aarch64_boot(rounds: int) -> Iterator[str]:
     yield "AArch64 with a working PMU, seconds from power-on to power-off"
     for icount in (AARCH64.icount, "0", None):
-        times = race(_empty_and_probe(replace(AARCH64, icount=icount)), rounds)
-        empty, probe = times["empty application"], times["probe"]
+        times = _overhead(replace(AARCH64, icount=icount), rounds)
         yield f"  {f'-icount {icount}' if icount else 'no -icount'}"
-        yield f"    empty application        {empty}"
-        yield f"    probe / empty            {probe / empty}"
-        yield f"    probe - empty            {probe - empty}  {(probe - empty).against(0.5)}"
+        yield f"    empty application        {times.empty}"
+        yield f"    probe                    {times.probe}"
+        yield f"    probe / empty            {times.probe / times.empty}"
+        yield f"    probe adds               {times.added}  {times.added.against(0.5)}"
 
 
 def scaling(base: Machine, counts: Sequence[int], rounds: int, folder: Path) -> Iterator[str]:
@@ -90,12 +96,11 @@ def scaling(base: Machine, counts: Sequence[int], rounds: int, folder: Path) -> 
     yield f"  {'vCPUs':>5}  {'empty, s':>8}  {'probe adds, s':24}{'memory, KiB':>11}  report, bytes"
     for count in counts:
         machine = replace(base, smp=count)
-        times = race(_empty_and_probe(machine), rounds)
+        times = _overhead(machine, rounds)
         metered = boot(_with_application(machine, "meter"), folder)
         memory = re.search(r"^METER (\d+)$", metered.serial, re.MULTILINE)
         assert memory and metered.report["cpus"]["probed"] == count, metered.serial[-2000:]
-        empty = times["empty application"]
-        yield (f"  {count:5}  {empty.median:8.2f}  {times['probe'] - empty!s:24}"
+        yield (f"  {count:5}  {times.empty.median:8.2f}  {times.added!s:24}"
                f"{int(memory[1]) // KIB:11}  {len(metered.file('pmuprobe.json') or b''):13}")
 
 
