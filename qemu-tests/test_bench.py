@@ -5,7 +5,9 @@ import math
 
 import pytest
 
-from bench.timing import Boot, Overhead, Samples, interleave
+from bench.overhead import Overhead
+from bench.samples import Samples
+from bench.timing import Boot, interleave
 
 
 @pytest.mark.parametrize("rounds, bounds", [

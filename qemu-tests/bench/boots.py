@@ -13,7 +13,8 @@ from linux import Guest
 from linux.guest import unpacked
 from linux.initramfs import write_initramfs
 
-from .timing import DISK_READ, Overhead, boot_time, interleave, race, timed_boot
+from .overhead import DISK_READ, Overhead
+from .timing import boot_time, interleave, race, timed_boot
 
 KIB = 1024
 X86 = Machine(memory_mib=512)

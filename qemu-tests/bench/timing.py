@@ -1,7 +1,5 @@
 """Times several things side by side, so that a slow spell of the host hits them all alike."""
 
-import math
-import statistics
 import subprocess
 import tempfile
 import time
@@ -15,64 +13,10 @@ from harness.command_line import command_line
 from harness.console import plain_text
 from harness.disk import prepare_boot_disk
 
+from .samples import Samples
+
 Contender = Callable[[], float]
 Result = TypeVar("Result")
-
-CONFIDENCE = 0.95
-
-# QEMU's trace event for a read from the disk. EDK2's line "BdsDxe: loading" would come too late,
-# because EfiBootManagerBoot has read the application's file by then.
-DISK_READ = "virtio_blk_handle_read"
-
-
-@dataclass(frozen=True)
-class Samples:
-    """One value a round. Arithmetic pairs the values of the same round."""
-
-    values: Sequence[float]
-
-    def __sub__(self, other: "Samples") -> "Samples":
-        return Samples([left - right for left, right in zip(self.values, other.values)])
-
-    def __truediv__(self, other: "Samples") -> "Samples":
-        return Samples([left / right for left, right in zip(self.values, other.values)])
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.values)
-
-    @property
-    def median_bounds(self) -> tuple[float, float]:
-        """Where the median of endless rounds would lie, with CONFIDENCE.
-
-        Each round falls below that median as a coin falls heads, whatever shape the noise has.
-        Fewer than six rounds give no bounds.
-        """
-        rounds = len(self.values)
-        rank, chance = 0, 0.5 ** rounds
-        while 2 * chance <= 1 - CONFIDENCE:
-            rank += 1
-            chance += math.comb(rounds, rank) / 2 ** rounds
-        ordered = [-math.inf, *sorted(self.values), math.inf]
-        return ordered[rank], ordered[-1 - rank]
-
-    @property
-    def confidence(self) -> str:
-        low, high = self.median_bounds
-        if math.isinf(low):
-            return "these are too few rounds to bound the median"
-        return f"the median is {low:.3f} to {high:.3f} with {CONFIDENCE:.0%} confidence"
-
-    def against(self, goal: float, at_least: bool = False) -> str:
-        """Says whether the median meets the goal, or that the rounds were too few to tell."""
-        outcomes = {"met" if (bound >= goal if at_least else bound <= goal) else "MISSED"
-                    for bound in self.median_bounds}
-        outcome = outcomes.pop() if len(outcomes) == 1 else "UNDECIDED, so add --rounds"
-        side = "least" if at_least else "most"
-        return f"[goal at {side} {goal:.2f}: {outcome}; {self.confidence}]"
-
-    def __str__(self) -> str:
-        return f"{self.median:.2f} ({min(self.values):.2f} to {max(self.values):.2f})"
 
 
 @dataclass(frozen=True)
@@ -86,41 +30,6 @@ class Boot:
         times = [seconds for seconds, line in self.lines if words in line]
         assert times, f"QEMU did not print {words!r} during a boot"
         return times[0]
-
-
-@dataclass(frozen=True)
-class Overhead:
-    """Boots of the probe and of an empty application, one of each a round.
-
-    Until firmware first reads the disk, it does the same work in both. That start-up varies by
-    more than the probe adds, so the boots are compared from that read on.
-    """
-
-    probe_boots: Sequence[Boot]
-    empty_boots: Sequence[Boot]
-
-    @property
-    def probe(self) -> Samples:
-        return Samples([boot.seconds for boot in self.probe_boots])
-
-    @property
-    def empty(self) -> Samples:
-        return Samples([boot.seconds for boot in self.empty_boots])
-
-    @property
-    def start_up_difference(self) -> Samples:
-        """How much later firmware read the probe's disk. This is noise, and should be near 0."""
-        return Samples([probe.time_of(DISK_READ) - empty.time_of(DISK_READ)
-                        for probe, empty in zip(self.probe_boots, self.empty_boots)])
-
-    @property
-    def added(self) -> Samples:
-        return self.probe - self.empty - self.start_up_difference
-
-    @property
-    def ratio(self) -> Samples:
-        """The probe's boot, divided by that same boot with an empty application in its place."""
-        return self.probe / (self.probe - self.added)
 
 
 def interleave(contenders: Mapping[str, Callable[[], Result]], rounds: int
