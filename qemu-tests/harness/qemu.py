@@ -16,6 +16,9 @@ from .qmp import Qmp
 from .result import Result
 from .variables import new_variable_store
 
+# In bytes a second and in milliseconds. With QEMU's defaults a guest runs for seconds as it moves.
+_SWITCH_OVER_AT_ONCE = {"max-bandwidth": 1 << 40, "downtime-limit": 60_000}
+
 
 class Session:
     """Use it in a `with` block, which ends QEMU whatever happens. Every wait has a time limit."""
@@ -24,25 +27,24 @@ class Session:
         self.machine = machine
         self.folder = Path(tempfile.mkdtemp(prefix="boot-", dir=folder))
         self.log = self.folder / "serial.log"
+        self._errors = self.folder / "qemu.log"
         self.disk = prepare_boot_disk(machine, self.folder)
         self.variable_store = machine.variable_store
         if machine.firmware is Firmware.EDK2 and self.variable_store is None:
             self.variable_store = new_variable_store(machine.arch, self.folder / "variables.fd")
         self.ended_by: str | None = None  # after finish(): "guest-shutdown" or "guest-reset"
         self._deadline = time.monotonic() + machine.time_limit
-        self._process, self.qmp = self._launch(machine)
+        self._process, self.qmp = self._launch()
 
-    def _launch(self, machine: Machine, incoming: str | None = None
-                ) -> tuple["subprocess.Popen[bytes]", Qmp]:
+    def _launch(self, incoming: str | None = None) -> tuple["subprocess.Popen[bytes]", Qmp]:
         # A new machine is held until QMP is ready, so that no event is missed. A destination
         # starts by itself: `cont` would make it take the disks from the source.
         extra, command = (["-incoming", incoming], "query-status") if incoming else (["-S"], "cont")
         ours, theirs = socket.socketpair()
-        ours.settimeout(machine.time_limit)
-        arguments = [*command_line(machine, self.disk, self.variable_store), *extra,
+        ours.settimeout(self.machine.time_limit)
+        arguments = [*command_line(self.machine, self.disk, self.variable_store), *extra,
                      "-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "qmp,mode=control"]
-        errors = self.folder / "qemu.log"
-        with theirs, self.log.open("ab") as log, errors.open("ab") as error_log:
+        with theirs, self.log.open("ab") as log, self._errors.open("ab") as error_log:
             process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=log,
                                        stderr=error_log, pass_fds=[theirs.fileno()])
         qmp = Qmp(ours)
@@ -50,7 +52,7 @@ class Session:
             qmp.execute(command)
         except (AssertionError, OSError) as error:
             _end(process, qmp)
-            raise AssertionError(f"QEMU did not start: {errors.read_text()}") from error
+            raise AssertionError(f"QEMU did not start: {self._errors.read_text()}") from error
         return process, qmp
 
     def __enter__(self) -> "Session":
@@ -86,20 +88,37 @@ class Session:
         self.qmp.execute("screendump", filename=str(path))
         return path
 
-    def migrate(self, destination: Machine | None = None) -> None:
-        """Live-migrates to a new QEMU, which takes over this session, its disk and its log."""
+    def migrate(self) -> str | None:
+        """Live-migrates to a new QEMU, which takes over this session, its disk and its log.
+
+        If the migration fails, the guest runs on where it was, and this returns QEMU's messages.
+        """
+        earlier_errors = len(self._errors.read_text())
         with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
             address = f"unix:{folder}/migration"
-            source = self._process, self.qmp
-            self._process, self.qmp = self._launch(destination or self.machine, address)
+            self.qmp.execute("stop")  # or the guest could finish while the new QEMU starts
+            unused = self._launch(address)
             try:
-                source[1].execute("migrate", uri=address)
-                while (status := source[1].execute("query-migrate")["status"]) != "completed":
-                    assert status != "failed", (self.folder / "qemu.log").read_text()
-                    assert time.monotonic() < self._deadline, "the migration did not end in time"
-                    time.sleep(0.05)
+                if not self._send_guest(address):
+                    unused[0].wait(max(0, self._deadline - time.monotonic()))
+                    return self._errors.read_text()[earlier_errors:]
+                (self._process, self.qmp), unused = unused, (self._process, self.qmp)
+                return None
             finally:
-                _end(*source)
+                _end(*unused)
+
+    def _send_guest(self, address: str) -> bool:
+        # Without a return path, QEMU can say "completed" of a state that the destination refuses.
+        self.qmp.execute("migrate-set-capabilities",
+                         capabilities=[{"capability": "return-path", "state": True}])
+        self.qmp.execute("migrate-set-parameters", **_SWITCH_OVER_AT_ONCE)
+        self.qmp.execute("cont")
+        self.qmp.execute("migrate", uri=address)
+        ends = ("completed", "failed")
+        while (status := self.qmp.execute("query-migrate")["status"]) not in ends:
+            assert time.monotonic() < self._deadline, "the migration did not end in time"
+            time.sleep(0.01)
+        return bool(status == "completed")
 
     def finish(self) -> Result:
         """Waits for the machine to power off or reset."""
@@ -107,7 +126,7 @@ class Session:
             status = self._process.wait(max(0, self._deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
             raise AssertionError(f"the machine did not stop:\n{self.serial[-2000:]}") from None
-        assert status == 0, (self.folder / "qemu.log").read_text()
+        assert status == 0, self._errors.read_text()
         self.ended_by = self.qmp.shutdown_reason()
         return Result(self.machine, self.log, self.disk, self.variable_store)
 
