@@ -1,5 +1,7 @@
 """The option watch, through a real live migration. The rig's tests plant the defects."""
 
+import warnings
+
 import pytest
 
 import arm_deviations as arm
@@ -8,47 +10,52 @@ from linux.kvm import interrupt_watch_under_kvm
 
 KERNEL = BUILD / "pmuprobe-aarch64.Image"
 
+# Under -icount a second has 10^9 events, so the second vCPU's counters pass 2^32 after 4.3 s.
 # QEMU cannot load a 32-bit counter that has wrapped since it was last written (docs/gate.md).
-WRAPPED_COUNTER = "error while loading state for instance {cpu:#x} of device 'cpu'"
-SECONDS_BEFORE_A_WRAP = 4  # -icount counts 10^9 a second
+BEFORE_THE_WRAP, AFTER_THE_WRAP, SECONDS = 1, 5, 9
+CPU_REFUSED = "error while loading state for instance {cpu:#x} of device 'cpu'"
 
 
-def watching(cpu, seconds):
+def watching(cpu):
     # With -icount instructions count too, and QEMU cannot lose counts as docs/gate.md describes.
     return Machine(arch="aarch64", cpu=cpu, smp=2, icount="0,sleep=off",
-                   options=(f"watch={seconds}",))
+                   options=(f"watch={SECONDS}",))
 
 
-def assert_the_rest_is_clean(session, seconds):
-    assert f"step watch: {seconds} of" not in session.serial, "it moved too late to be watched"
+def assert_the_rest_is_clean(session):
+    assert f"step watch: {SECONDS} of" not in session.serial, "it moved too late to be watched"
     result = session.finish()
     assert result.report["verdict"] == "working", result.report["findings"]
     assert result.check("watch")["result"] == "pass"
-    assert result.report["watch"]["seconds"] == seconds
+    assert result.report["watch"]["seconds"] == SECONDS
 
 
-@pytest.mark.parametrize("cpu, tries", [("cortex-a72", 4),
-                                        pytest.param("max", 1, marks=pytest.mark.full)])
-def test_a_live_migration_is_clean(cpu, tries, tmp_path):
-    """The Cortex-A72 has 32-bit counters, so it cannot move between an overflow and its handler."""
-    with start(watching(cpu, SECONDS_BEFORE_A_WRAP), tmp_path) as session:
-        session.wait_for("step watch: 1 of")
+@pytest.mark.parametrize("cpu, second, tries", [
+    # The boot CPU's counter has also wrapped from each overflow until its handler writes it. About
+    # one migration in 70 falls into that time, and is tried again.
+    ("cortex-a72", BEFORE_THE_WRAP, 4),
+    pytest.param("max", AFTER_THE_WRAP, 1, marks=pytest.mark.full),
+])
+def test_a_live_migration_is_clean(cpu, second, tries, tmp_path):
+    with start(watching(cpu), tmp_path) as session:
+        session.wait_for(f"step watch: {second} of")
         for _ in range(tries):
             if (failure := session.migrate()) is None:
                 break
-            assert WRAPPED_COUNTER.format(cpu=0) in failure
+            assert CPU_REFUSED.format(cpu=0) in failure
+            warnings.warn(failure)
         assert failure is None
-        assert_the_rest_is_clean(session, SECONDS_BEFORE_A_WRAP)
+        assert_the_rest_is_clean(session)
 
 
 @pytest.mark.full
 def test_a_migration_that_qemu_refuses_is_clean(tmp_path):
-    """The counters of the second vCPU wrap after 4.3 s, and are next written after 10 s."""
-    with start(watching("cortex-a72", 9), tmp_path) as session:
-        session.wait_for("step watch: 5 of")
+    with start(watching("cortex-a72"), tmp_path) as session:
+        session.wait_for(f"step watch: {AFTER_THE_WRAP} of")
         failure = session.migrate() or "it moved"
-        assert any(WRAPPED_COUNTER.format(cpu=cpu) in failure for cpu in (0, 1)), failure
-        assert_the_rest_is_clean(session, 9)
+        # QEMU names the first vCPU that it refuses, and the boot CPU may just have overflowed.
+        assert any(CPU_REFUSED.format(cpu=cpu) in failure for cpu in (0, 1)), failure
+        assert_the_rest_is_clean(session)
 
 
 @pytest.mark.full

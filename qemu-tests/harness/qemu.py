@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from .variables import new_variable_store
 
 # In bytes a second and in milliseconds. With QEMU's defaults a guest runs for seconds as it moves.
 _SWITCH_OVER_AT_ONCE = {"max-bandwidth": 1 << 40, "downtime-limit": 60_000}
+_SECONDS_TO_EXIT = 10
 
 
 class Session:
@@ -97,15 +99,17 @@ class Session:
         with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
             address = f"unix:{folder}/migration"
             self.qmp.execute("stop")  # or the guest could finish while the new QEMU starts
-            unused = self._launch(address)
+            other = self._launch(address)
             try:
-                if not self._send_guest(address):
-                    unused[0].wait(max(0, self._deadline - time.monotonic()))
-                    return self._errors.read_text()[earlier_errors:]
-                (self._process, self.qmp), unused = unused, (self._process, self.qmp)
-                return None
+                if self._send_guest(address):
+                    (self._process, self.qmp), other = other, (self._process, self.qmp)
+                    return None
+                self._wait_for_status("query-status", "running")
+                with suppress(subprocess.TimeoutExpired):
+                    other[0].wait(_SECONDS_TO_EXIT)  # a destination that refuses says why, and ends
+                return self._errors.read_text()[earlier_errors:]
             finally:
-                _end(*unused)
+                _end(*other)
 
     def _send_guest(self, address: str) -> bool:
         # Without a return path, QEMU can say "completed" of a state that the destination refuses.
@@ -114,11 +118,13 @@ class Session:
         self.qmp.execute("migrate-set-parameters", **_SWITCH_OVER_AT_ONCE)
         self.qmp.execute("cont")
         self.qmp.execute("migrate", uri=address)
-        ends = ("completed", "failed")
-        while (status := self.qmp.execute("query-migrate")["status"]) not in ends:
-            assert time.monotonic() < self._deadline, "the migration did not end in time"
+        return self._wait_for_status("query-migrate", "completed", "failed") == "completed"
+
+    def _wait_for_status(self, query: str, *wanted: str) -> str:
+        while (status := str(self.qmp.execute(query)["status"])) not in wanted:
+            assert time.monotonic() < self._deadline, f"{query} still says {status}"
             time.sleep(0.01)
-        return bool(status == "completed")
+        return status
 
     def finish(self) -> Result:
         """Waits for the machine to power off or reset."""
