@@ -32,7 +32,7 @@ def assert_the_rest_is_clean(session):
 
 @pytest.mark.parametrize("cpu, second, tries", [
     # The boot CPU's counter has also wrapped from each overflow until its handler writes it. About
-    # one migration in 70 falls into that time, and is tried again.
+    # one migration in 90 falls into that time, and is tried again.
     ("cortex-a72", BEFORE_THE_WRAP, 4),
     pytest.param("max", AFTER_THE_WRAP, 1, marks=pytest.mark.full),
 ])
