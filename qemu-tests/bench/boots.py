@@ -33,8 +33,9 @@ def _with_application(machine: Machine, name: str) -> Machine:
 
 def _overhead(machine: Machine, rounds: int) -> Overhead:
     machine = replace(machine, qemu_arguments=(*machine.qemu_arguments, "-trace", DISK_READ))
+    empty = _with_application(machine, "empty")
     boots = interleave({
-        "empty": lambda: timed_boot(_with_application(machine, "empty"), "BdsDxe: starting"),
+        "empty": lambda: timed_boot(empty, "BdsDxe: starting"),
         "probe": lambda: timed_boot(machine, f"PMUPROBE RESULT: {VERDICTS[machine.arch]}"),
     }, rounds)
     return Overhead(boots["probe"], boots["empty"])
